@@ -1,15 +1,18 @@
 """Numba's compiler, less the work that it repeats, which is much of the wait for a machine's first trace.
 
 Numba optimises every function and turns it into machine code, down to each ``np.empty`` and ``max``, and then
-does both again within each caller. Here only a kernel that Python can call is given that treatment.
+does both again within each caller. Here only a kernel that Python can call is given that treatment. Numba
+also works out the type of every ``+`` and ``[]`` afresh in each pass. Here the answers are kept.
 """
 
 import gc
+from functools import cache
 from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.targetconfig import ConfigStack
+from numba.core.types.functions import BaseFunction
 
 from .progress import working
 
@@ -25,6 +28,8 @@ _IDLE_STEPS = {
     "LiteralPropagation",
     "nopython_rewrites",
 }
+_FUNCTION: Any = BaseFunction
+_resolve = _FUNCTION.get_call_type
 
 
 class _Library(JITCodeLibrary):
@@ -57,6 +62,17 @@ def _defined(module: Any) -> list[Any]:
     return [function for function in module.functions if not function.is_declaration]
 
 
+@cache
+def _operator_type(function: Any, context: Any, *arguments: Any) -> Any:
+    return _resolve(function, context, arguments, {})
+
+
+def _call_type(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+    if not keywords and getattr(function.typing_key, "__module__", None) in ("_operator", "builtins"):
+        return _operator_type(function, context, *arguments)
+    return _resolve(function, context, arguments, keywords)
+
+
 class LeanCompiler(Compiler):
     """What ``kernel`` and ``subroutine`` compile with. Other users of Numba are not affected."""
 
@@ -70,14 +86,17 @@ class LeanCompiler(Compiler):
 
     def compile_extra(self, function: Any) -> Any:
         codegen, collecting = self.state.targetctx.codegen(), gc.isenabled()
-        usual, codegen._library_class = codegen._library_class, _Library
+        usual = codegen._library_class, _FUNCTION.get_call_type
+        codegen._library_class, _FUNCTION.get_call_type = _Library, _call_type
         gc.disable()  # the compiler's many objects would be searched for garbage again and again
         try:
             with working("Compiling, once on this machine", patience=0):
                 return super().compile_extra(function)  # type: ignore[no-untyped-call]
         finally:
-            codegen._library_class = usual
-            if not gc.get_freeze_count():  # this passes them straight to the oldest generation
+            codegen._library_class, _FUNCTION.get_call_type = usual
+            if collecting:
+                gc.collect(0)  # once, while they are still in the cache
+            if not gc.get_freeze_count():  # this passes the rest straight to the oldest generation
                 gc.freeze()
                 gc.unfreeze()
             if collecting:

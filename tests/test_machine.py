@@ -83,5 +83,6 @@ def test_a_subroutine_works_within_a_kernel_and_other_users_of_numba_are_unaffec
 
     assert kernel(lambda n: ramp(n))(4).tolist() == ramp(4).tolist() == [2, 2, 2, 3]
     assert gc.isenabled()
+    assert numba.types.Function.get_call_type.__module__.startswith("numba.")
     theirs = numba.njit(lambda n: np.empty(n, np.int8).size)
     assert numba.njit(lambda n: theirs(n) + 1)(4) == theirs(5) == 5
