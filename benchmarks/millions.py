@@ -1,9 +1,11 @@
 """Whole traces among 2**25 users (2011, Fig. 7) against the earlier release, in processor time.
 
-The release derives and scores every user whatever the leak is, so it is timed on the first leak alone.
+The release derives and scores every user whatever the leak is, so it is timed on a few leaks alone.
 """
 
 from collections.abc import Iterator
+
+import pandas as pd
 
 from tardoslib.study.meerwald2011.setups import FIG_5
 
@@ -13,16 +15,28 @@ from .harness import ALL_CORES, Row
 JOB = {key: FIG_5[key] for key in ("n", "m", "attack", "noise", "false_positive")} | {
     "max_colluders": FIG_5["c_max"]
 }
-COLLUDERS, LEAKS = 5, 5
+COLLUDERS, LEAKS, RELEASE_LEAKS = 5, 60, 2
 TOO_MANY = 8  # for this length: some stay hidden, so the shortcuts cannot end the trace
 
 
 def measure() -> Iterator[Row]:
     ours, earlier = both()
     size = "{n:,} × {m:,}".format_map(JOB)
-    theirs, _ = run_traces(earlier, **JOB, c=COLLUDERS, seeds=[0])
-    baseline = f"{RELEASE}, leak 0 ({catches(theirs, COLLUDERS)})", theirs["seconds"].mean()
-    for c, seed in [*((COLLUDERS, seed) for seed in range(LEAKS)), (TOO_MANY, 0)]:
-        leaks, run = run_traces(ours, **JOB, c=c, seeds=[seed])
-        task = f"{c} colluders, leak {seed} ({catches(leaks, c)})"
-        yield Row(task, size, leaks["seconds"].mean(), *baseline, peak_mb=run.peak_mb, cores=ALL_CORES)
+    theirs, _ = run_traces(earlier, **JOB, c=COLLUDERS, seeds=list(range(RELEASE_LEAKS)))
+    baseline = f"{RELEASE}, {len(theirs)} leaks ({catches(theirs, COLLUDERS)})", theirs["seconds"].mean()
+
+    def traced(c: int, seed: int) -> pd.DataFrame:
+        leak, run = run_traces(ours, **JOB, c=c, seeds=[seed])
+        return leak.assign(peak=run.peak_mb)
+
+    usual = pd.concat([traced(COLLUDERS, seed) for seed in range(LEAKS)])
+    for c, which, leaks in (
+        (COLLUDERS, "all leaks", usual),
+        (COLLUDERS, "ended early", usual.query("rounds == 1")),
+        (COLLUDERS, "read everything", usual.query("rounds > 1")),
+        (TOO_MANY, "read everything", traced(TOO_MANY, 0)),
+    ):
+        if len(leaks):
+            task = f"{c} colluders, {which}: {len(leaks)} ({catches(leaks, c)})"
+            seconds, peak = leaks["seconds"].mean(), leaks["peak"].max()
+            yield Row(task, size, seconds, *baseline, peak_mb=peak, cores=ALL_CORES)

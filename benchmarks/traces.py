@@ -25,11 +25,10 @@ def time_traces(
         if code.resident and not results:
             code.top_scores(np.eye(2, m))
         start = time.process_time()
-        accused = tl.trace(code, leak, **terms).accused  # type: ignore[arg-type]
-        caught = int(np.isin(accused, coalition).sum())
-        results.append(
-            {"seconds": time.process_time() - start, "caught": caught, "innocents": len(accused) - caught}
-        )
+        verdict = tl.trace(code, leak, **terms)  # type: ignore[arg-type]
+        seconds, caught = time.process_time() - start, int(np.isin(verdict.accused, coalition).sum())
+        innocents, rounds = len(verdict.accused) - caught, len(verdict.rounds)
+        results.append({"seconds": seconds, "caught": caught, "innocents": innocents, "rounds": rounds})
     return results
 
 

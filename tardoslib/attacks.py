@@ -10,6 +10,7 @@ from .leaks import Leak
 from .limits import COLLUDERS_LIMIT
 
 ATTACKS = ("interleaving", "majority", "minority", "coin-flip", "worst")
+NAMED_ATTACKS = (*ATTACKS, "joint-worst")
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -78,7 +79,7 @@ class Attack:
 
                 theta = worst_attack(size, decoding="single" if name == "worst" else "joint").theta
             case _:
-                raise ValueError(f"unknown attack {name!r}: choose from {', '.join(ATTACKS)}, joint-worst")
+                raise ValueError(f"unknown attack {name!r}: choose from {', '.join(NAMED_ATTACKS)}")
         return cls(np.concatenate([[0], theta[1:-1], [1]]))
 
     def forge(self, codewords: ArrayLike, *, rng: np.random.Generator) -> Leak:

@@ -35,6 +35,7 @@ class Leak:
 
     llr: Floats
     blend_noise: float | None = None
+    shows_count = False  # whether a reading tells how many colluders held a 1, not just which bit they chose
 
     def __new__(cls, llr: ArrayLike = (), blend_noise: float | None = None) -> "Leak":
         return super().__new__(cls if blend_noise is None else AveragedLeak)
@@ -182,7 +183,7 @@ class AveragedLeak(Leak):
     """Readings of averaged copies: each lies near one of c + 1 levels from -1 to 1, not near one of two."""
 
     blend_noise: float
-    _kind = "averaged"
+    _kind, shows_count = "averaged", True
 
     def __post_init__(self) -> None:
         as_number(self.blend_noise, "blend_noise", *_NOISE_RANGE)
@@ -221,7 +222,7 @@ class RepeatedLeak(Leak):
 
     ones: Floats
     zeros: Floats
-    _kind = "repeated"
+    _kind, shows_count = "repeated", True
 
     @classmethod
     def of(cls, ones: Floats, zeros: Floats) -> "RepeatedLeak":

@@ -15,8 +15,8 @@ from .block import Block
 from .derivation import GROUP, in_groups
 from .screen import Screen
 
-BAR = -4.5  # if the ratios are true, a colluder is below this at some stage about once in 200 times
-STAGES = np.geomspace(2.4, 40, 11)  # how far an average innocent has sunk by the end of each, in nats
+BAR = -3.5  # if the ratios are true, a colluder is below this at some stage about once in 70 times
+STAGES = np.geomspace(1.9, 40, 12)  # how far an average innocent has sunk by the end of each, in nats
 
 
 class Sieve:

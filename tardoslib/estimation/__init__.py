@@ -79,7 +79,7 @@ def estimate_attack(
         of known colluders.
     """
     leak, biases, known, size = _checked(leak, biases, known, size)
-    if isinstance(leak, AveragedLeak | RepeatedLeak):
+    if leak.shows_count:
         seen, sizes = ones_seen(known), range(min(len(known) + 1, size), size + 1)
         fits = [fit(leak, Counts.of(biases, c - len(known), seen), c) for c in sizes]
         return Attack(max(fits, key=lambda found: found.evidence).theta)

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...arrays import Indices
-from ...leaks import AveragedLeak, RepeatedLeak
 from ..inquiry import Inquiry
 from ..iterative import scan_code
 from ..splices import spliced
@@ -33,7 +32,7 @@ def joint(inquiry: Inquiry, *, shortcuts: bool | None = None) -> Verdict:
     if needs_whole_budget(inquiry, PLAIN_SHARE):
         return unite("joint", inquiry, [symmetric(inquiry)])
     # Averages and repeats show their size, and are dear to fit at every size.
-    if not isinstance(inquiry.leak, AveragedLeak | RepeatedLeak):
+    if not inquiry.leak.shows_count:
         inquiry = replace(inquiry, max_colluders=reach(inquiry))
     if shortcuts is None:
         shortcuts = is_large(inquiry.code)

@@ -18,10 +18,10 @@ from ...machine import in_threads
 from ...tails import innocent_threshold
 from ..inquiry import Inquiry
 from ..iterative import Iterative, whole
-from ..verdict import SUSPECTS, Evidence, Round, Verdict
+from ..verdict import Evidence, Verdict
 from .models import HEADROOM
 from .plain import among
-from .trial import GROUPS
+from .trial import GROUPS, one_round
 
 GUESSING_LENGTH = 2**15  # from here on, message passing would keep a borderline crowd waiting for minutes
 WRONG_GUESSES = 0.05  # the chance that a round of guessing takes in any innocent
@@ -50,12 +50,9 @@ def leave_groups_out(inquiry: Inquiry, users: Indices, pool: Code, accused: tupl
     proved = [
         item for found in in_threads(test, np.unique(groups[candidates]).tolist(), label) for item in found
     ]
-    evidence = tuple(sorted(proved, key=lambda item: (-item.score, item.user))[: inquiry.enough])
     known = inquiry.code.codewords(guessed[:COLLUDERS_LIMIT])
     attack = inquiry.attack or estimate_attack(inquiry.leak, biases, known, len(known) or inquiry.size)
-    played = Round(inquiry.share, attack, tuple(item.user for item in evidence))
-    runners_up = tuple(user for user in guessed if user not in (*accused, *played.accused))[:SUSPECTS]
-    return Verdict("joint", inquiry.false_positive, evidence, (played,), runners_up)
+    return one_round(inquiry, proved, attack, (user for user in guessed if user not in accused))
 
 
 def _guess(inquiry: Inquiry, users: Indices, pool: Code, present: NDArray[np.bool_]) -> tuple[int, ...]:

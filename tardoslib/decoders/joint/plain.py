@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats, Indices
 from ...codes import Code
-from ...leaks import AveragedLeak, RepeatedLeak
 from ..inquiry import Inquiry
 from ..iterative import Iterative, Scan
 from ..symmetric import symmetric
@@ -31,7 +30,7 @@ def needs_whole_budget(inquiry: Inquiry, share: float) -> bool:
     """Whether the leak is so short that an exact copy could be accused, but not on this ``share``."""
     leak, p = inquiry.leak, inquiry.code.biases
     by_chance = np.where(leak.bits, p, 1 - p)[~leak.unread].prod()
-    more_to_go_on = inquiry.attack or isinstance(leak, AveragedLeak | RepeatedLeak)
+    more_to_go_on = inquiry.attack or leak.shows_count
     return not more_to_go_on and inquiry.level(share) < by_chance < inquiry.level(1)
 
 

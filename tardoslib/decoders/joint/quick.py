@@ -1,13 +1,13 @@
 """Shortcuts for a code so large that reading it is nearly all of the cost.
 
 The quick test is the decoder's main test among those who get through a sieve. Each user gets through on their
-own codeword alone, so the test's proof is unchanged. If nobody else seems to have had a hand in the leak,
-the thorough tests are skipped. That choice may depend on anything, since skipping only lowers the risk.
+own codeword alone, so the test's proof is unchanged. It also covers a user who was sifted out and turns up
+later, if the test is the very one that they would have had on the list. If nobody else seems to have had a
+hand in the leak, the thorough tests are skipped. That may depend on anything: skipping only lowers the risk.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -16,26 +16,21 @@ from ...arrays import Floats, Indices
 from ...codes import Code
 from ...codes.block import Block
 from ...codes.screen import Screen, best
-from ...limits import COLLUDERS_LIMIT
 from ...tails import as_log_ratios
 from ..inquiry import Inquiry
 from ..iterative import Scan
-from ..verdict import Verdict, unite
+from ..verdict import SUSPECTS, Verdict, unite
 from .search import Opening
-from .strangers import Remainder
-from .trial import shortlist
+from .strangers import hunt
+from .trial import one_round, shortlist
 
 R = TypeVar("R")
+Test = Callable[[Inquiry, Indices, Opening, tuple[int, ...]], Verdict]
 
 LARGE_USERS = 2**21  # with fewer, the search costs about as much as reading the code
 LARGE_BITS = 2**33  # users times length: up to this, a code stays in memory and is read in a moment
-QUICK_SHARE = 0.04  # small, because every leak that needs the thorough tests has paid it in vain
+QUICK_SHARE = 0.1  # small, because every leak that needs the thorough tests has paid it in vain
 CLEAR_NATS = 40.0  # the sieve is made for a colluder who is worth so much evidence, and may lose fainter ones
-EVIDENT = 3.0  # support at which a stranger is taken to exist, whether or not a sieve would find anyone
-PLAUSIBLE = -1.0  # support below which a stranger is not looked for
-PLAUSIBLE_STRETCH = 1.0  # higher, because among so many places some have support by chance
-POSITIONS_A_STRETCH = 256  # sifting for a stretch costs about as much as deriving half as many
-BYSTANDERS = 500  # the most innocents expected to turn up in the search for one stranger
 
 
 def is_large(code: Code) -> bool:
@@ -43,19 +38,24 @@ def is_large(code: Code) -> bool:
     return code.n_users >= LARGE_USERS and code.n_users * code.length > LARGE_BITS
 
 
-def with_shortcuts(
-    inquiry: Inquiry,
-    test: Callable[[Inquiry, Indices, Opening], Verdict],
-    thorough: Callable[[Inquiry], Verdict],
-) -> Verdict:
+def with_shortcuts(inquiry: Inquiry, test: Test, thorough: Callable[[Inquiry], Verdict]) -> Verdict:
     """``test`` on a sifted shortlist; unless that explains the leak, ``thorough`` on the budget left."""
-    users, opening = shortlist(inquiry, sifted)
-    quick = test(replace(inquiry, share=inquiry.share * QUICK_SHARE), users, opening)
+    hurried, rest = (replace(inquiry, share=inquiry.share * part) for part in (QUICK_SHARE, 1 - QUICK_SHARE))
+    listed, opening = shortlist(inquiry, sifted)
+    quick = test(hurried, listed, opening, ())
+    explained = len(quick.accused) >= inquiry.enough
+    if not explained and (found := hunt(rest, quick.accused, listed)) is not None:
+        rehearsal = thorough(replace(rest, code=inquiry.code.subset(found)))
+        provable = found[list(rehearsal.accused)]
+        for user in np.setdiff1d(provable, listed):  # one at a time, so that the others stay the sieve's own
+            users = np.union1d(listed, user)
+            pool = inquiry.code.subset(users)
+            late = Opening(pool, opening.weights, pool.scores(opening.weights))
+            proved = quick.evidence + test(hurried, users, late, tuple(listed.tolist())).evidence
+            quick = one_round(hurried, proved, quick.attack, quick.suspects(SUSPECTS))
+        explained = len(quick.accused) >= inquiry.enough or bool(np.isin(provable, quick.accused).all())
     quick = replace(quick, rounds=tuple(replace(played, test="quick") for played in quick.rounds))
-    rest = replace(inquiry, share=inquiry.share * (1 - QUICK_SHARE))
-    if len(quick.accused) >= inquiry.enough or _is_explained(rest, quick.accused, users, thorough):
-        return quick
-    return unite("joint", inquiry, [quick, thorough(rest)])
+    return quick if explained else unite("joint", inquiry, [quick, thorough(rest)])
 
 
 def sifted(code: Code, weights: Floats, floor: float, _at_least: int) -> tuple[Indices, Floats]:
@@ -76,24 +76,3 @@ def scan_beside(visit: Callable[[Block], R], results: list[R]) -> Scan:
         return best([found for found, _ in both], floor, at_least)
 
     return scan
-
-
-def _is_explained(
-    inquiry: Inquiry, accused: tuple[int, ...], listed: Indices, thorough: Callable[[Inquiry], Verdict]
-) -> bool:
-    """Sift for each stranger whom the leak does not rule out, and rehearse the tests on all who turn up."""
-    code = inquiry.code
-    if not 0 < len(accused) < COLLUDERS_LIMIT:
-        return False
-    remainder = Remainder(inquiry.leak, code.biases, code.codewords(accused), -np.log(inquiry.level(1)))
-    likeliest = max(remainder.member(), remainder.faint(), key=lambda stranger: stranger.support)
-    stretches = remainder.stretches(PLAUSIBLE_STRETCH)
-    if likeliest.support > EVIDENT or len(stretches) * POSITIONS_A_STRETCH > code.length:
-        return False
-    floor = np.log(inquiry.population / BYSTANDERS)  # by Markov's inequality
-    for ratios in chain(
-        [likeliest.weights] * (bool(likeliest.support > PLAUSIBLE)), map(remainder.supplier, stretches)
-    ):
-        listed = np.union1d(listed, code.sift(ratios, floor, ratios)[0])
-    rehearsal = thorough(replace(inquiry, code=code.subset(listed)))
-    return set(listed[list(rehearsal.accused)].tolist()) <= set(accused)

@@ -11,6 +11,7 @@ search then only carries on from there.
 The book's chapter on this decoder follows the same steps, and reads its constants from these files.
 """
 
+from collections.abc import Iterable
 from itertools import chain, islice
 
 import numpy as np
@@ -55,15 +56,20 @@ def leave_one_out(
 
     label = "Testing candidates" if inquiry.code.progress else ""
     tests = in_threads(test, list(dict.fromkeys((tested % groups).tolist())), label)
-    proved = islice(chain.from_iterable(tests), inquiry.enough)
-    evidence = sorted(proved, key=lambda item: (-item.score, item.user))
-    named, beliefs = tuple(item.user for item in evidence), overall.beliefs
-    ranked = users[
-        np.append(beliefs.known.users, beliefs.suspects[np.argsort(-beliefs.scores, kind="stable")])
-    ]
-    runners_up = tuple(ranked[~np.isin(ranked, [*accused, *named])][:SUSPECTS].tolist())
-    rounds = (Round(inquiry.share, Attack(overall.models.current.theta), named),)
-    return Verdict("joint", inquiry.false_positive, tuple(evidence), rounds, runners_up)
+    proved, beliefs = list(islice(chain.from_iterable(tests), inquiry.enough)), overall.beliefs
+    ranked = np.append(beliefs.known.users, beliefs.suspects[np.argsort(-beliefs.scores, kind="stable")])
+    suspects = users[ranked[~np.isin(users[ranked], accused)]].tolist()
+    return one_round(inquiry, proved, Attack(overall.models.current.theta), suspects)
+
+
+def one_round(
+    inquiry: Inquiry, proved: Iterable[Evidence], attack: Attack | None, suspects: Iterable[int]
+) -> Verdict:
+    """The verdict of a single test, best score first."""
+    evidence = tuple(sorted(proved, key=lambda item: (-item.score, item.user))[: inquiry.enough])
+    played = Round(inquiry.share, attack, tuple(item.user for item in evidence))
+    runners_up = tuple(user for user in suspects if user not in played.accused)[:SUSPECTS]
+    return Verdict("joint", inquiry.false_positive, evidence, (played,), runners_up)
 
 
 def shortlist(inquiry: Inquiry, scan: Scan = scan_code) -> tuple[Indices, Opening]:

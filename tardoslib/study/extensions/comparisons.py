@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tardoslib.arrays import Floats
-from tardoslib.attacks import ATTACKS
+from tardoslib.attacks import NAMED_ATTACKS
 from tardoslib.codes import Code
 from tardoslib.study.experiment import Row, experiment
 from tardoslib.study.league.bench import ARCSINE, COLUMNS, Bench, gibbs, named
@@ -29,7 +29,7 @@ CUT_OFF = {f"cut-off {cutoff}": partial(_cut_off, cutoff=cutoff) for cutoff in (
     chapter="league",
     grid=SETUP
     | {
-        "attack": [*ATTACKS, "joint-worst"],
+        "attack": list(NAMED_ATTACKS),
         "m": [50, 100, 150, 200, 300, 400, 600, 800, 1200, 1600, 2200, 3000],
     },
     trials=40,

@@ -12,7 +12,7 @@ import pandas as pd
 
 from tardoslib import limits
 from tardoslib.arrays import as_count
-from tardoslib.attacks import ATTACKS, Attack
+from tardoslib.attacks import ATTACKS, NAMED_ATTACKS, Attack
 from tardoslib.codes import Code
 from tardoslib.decoders import Inquiry
 from tardoslib.study import BUILD
@@ -94,12 +94,14 @@ def compare(
     sizes = _axis(c, "c", lambda value: as_count(value, "c", 1, min(*users, limits.COLLUDERS_LIMIT)))
     as_count(max(users) * max(lengths), "n times m", 1, limits.CODE_BITS_LIMIT)
     c_max = max(limits.MAX_COLLUDERS, *sizes) if max_colluders is None else max_colluders
-    known = (*ATTACKS, "joint-worst")
     bench = Bench(
         {name: _decoder(name, entry) for name, entry in _by_name(decoders, "decoder", NAMED).items()},
         _axis(false_positive, "false_positive", _level),
         as_count(c_max, "max_colluders", 1, limits.COLLUDERS_LIMIT),
-        {name: _attack(name, entry, sizes) for name, entry in _by_name(attacks, "attack", known).items()},
+        {
+            name: _attack(name, entry, sizes)
+            for name, entry in _by_name(attacks, "attack", NAMED_ATTACKS).items()
+        },
         {name: _law(name, entry) for name, entry in _by_name(biases, "bias law", [ARCSINE]).items()},
     )
     for name, attack in bench.attacks.items():

@@ -1,12 +1,14 @@
 """The shortcuts for very large codes, forced on for small ones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import tardoslib as tl
 from tardoslib.codes.block import pack
 from tardoslib.decoders import Inquiry, joint
-from tardoslib.decoders.joint import quick
+from tardoslib.decoders.joint import quick, strangers
 from tardoslib.decoders.joint.search import CROWDED_LENGTH
 
 KEY = bytes(range(32))
@@ -94,6 +96,70 @@ def test_a_users_weights_do_not_change_with_that_users_codeword(m, supplied):
         assert np.array_equal(again.weights, original.weights)
         assert again.threshold == original.threshold
     assert not np.allclose(evidence(COALITION[0], bits[0]).weights, original.weights), "others' do count"
+
+
+def as_opened(code, leak):
+    """The inquiry from which the decoder makes its opening weights."""
+    inquiry = Inquiry(code, leak, population=2**25)
+    return replace(inquiry, max_colluders=joint.reach(inquiry))
+
+
+def behind_at_first(code, leak, codeword):
+    """The codeword, made to disagree with the leak where the sieve looks first, until it is dropped."""
+    weights = quick.shortlist(as_opened(code, leak))[1].weights
+    sinking = -(weights * [1 - code.biases, code.biases]).sum(axis=0)
+    order = np.argsort(-np.add.reduceat(sinking, range(0, code.length, 16)))
+    for i in (16 * order[:, None] + np.arange(16)).ravel():
+        if not len(quick.sifted(tl.Code(code.biases, 1, pack(codeword[None])), weights, -np.inf, 0)[0]):
+            break
+        codeword = np.where(np.arange(code.length) == i, weights[:, i].argmin(), codeword).astype(np.uint8)
+    return codeword
+
+
+@pytest.mark.parametrize("m", [M, CROWDED_LENGTH], ids=["own searches", "searches shared"])
+def test_a_colluder_who_was_sifted_out_takes_the_very_test_of_one_who_was_not(m, monkeypatch):
+    code, (_, user, other) = tl.Code.generate(N, m, KEY), COALITION
+    leak, bits = mixed(code), code.codewords(np.arange(N))
+
+    def evidence(changes):
+        edited = bits.copy()
+        edited[list(changes)] = list(changes.values())
+        changed = tl.Code(code.biases, N, pack(edited))
+        listed, _ = quick.shortlist(as_opened(changed, leak), quick.sifted)
+        verdict = trace(changed, leak)
+        assert verdict.rounds[0].share == quick.QUICK_SHARE
+        assert sum(played.share for played in verdict.rounds) <= 1 + 1e-12
+        return listed, verdict, next(item for item in verdict.evidence if item.user == user)
+
+    behind = {each: behind_at_first(code, leak, bits[each]) for each in (user, other)}
+    listed, _, original = evidence({user: bits[user]})
+    assert user in listed
+    listed, verdict, late = evidence({user: behind[user]})
+    assert user not in listed
+    assert (sorted(verdict.accused), rounds_played(verdict)) == (COALITION, ["quick"])
+    assert verdict.rounds[0].accused == verdict.accused
+    assert np.array_equal(late.weights, original.weights)
+    assert late.threshold == original.threshold
+
+    # Whether a second one turns up depends on the first one's codeword, so it must not help the first.
+    monkeypatch.setattr(quick, "hunt", lambda _inquiry, _accused, listed: np.union1d(listed, COALITION))
+    listed, verdict, beside_another = evidence(behind)
+    assert not np.isin([user, other], listed).any()
+    assert sorted(verdict.rounds[0].accused) == COALITION
+    assert np.array_equal(beside_another.weights, evidence({other: behind[other]})[2].weights)
+
+
+@pytest.mark.parametrize(("attack", "size", "biases"), [("minority", 10, None), ("majority", 8, 0.5)])
+def test_one_member_of_a_crowd_does_not_explain_its_leak(attack, size, biases):
+    code = tl.Code.generate(N, 500, KEY, biases=biases)
+    leak = tl.Attack.named(attack, size).forge(code.codewords(range(size)), rng=np.random.default_rng(0))
+    assert strangers.hunt(Inquiry(code, leak), (0,), np.arange(1)) is None
+
+
+def test_even_biases_explain_a_clean_leak_but_not_a_noisy_one():
+    code = tl.Code.generate(N, M, KEY, biases=0.5)
+    assert rounds_played(trace(code, mixed(code, flips=0))) == ["quick"]
+    assert len(trace(code, mixed(code)).rounds) > 1
 
 
 def test_the_thorough_tests_learn_nothing_from_the_quick_one():
