@@ -92,10 +92,14 @@ def informed_weights(
     """
     theta, biases = as_attack(theta).theta, as_biases(biases)
     leak, known = as_leak(leak, len(biases)), as_known(known, len(biases))
-    unknown = len(theta) - 2 - len(known)
-    if unknown < 0:
+    if len(known) > len(theta) - 2:
         raise ValueError(f"a coalition of {len(theta) - 1} has no room for more than the {len(known)} known")
-    seen, step = ones_seen(known), _BATCH // (unknown + 1)
+    return weights_beside(leak, theta, biases, ones_seen(known), len(theta) - 2 - len(known))
+
+
+def weights_beside(leak: Leak, theta: Floats, biases: Floats, seen: Indices, unknown: int) -> Floats:
+    """Those weights, beside colluders who hold ``seen`` ones and so many ``unknown`` others."""
+    step = _BATCH // (unknown + 1)
     ratios = [
         likelihood_ratios(leak[part], theta, Counts.of(biases[part], unknown, seen[part]), biases[part])
         for part in (slice(start, start + step) for start in range(0, len(biases), step))

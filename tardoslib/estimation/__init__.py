@@ -4,6 +4,7 @@ The leak alone says little about theta's fine detail, and a score built on fitte
 default estimate therefore has a prior, whose smoothness the evidence chooses, and leaves theta's ends free.
 """
 
+from collections.abc import Callable
 from functools import cache
 from itertools import starmap
 from typing import NamedTuple
@@ -11,15 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Bytes, Floats, as_biases, as_count, as_known
+from ..arrays import Bytes, Floats, Indices, as_biases, as_count, as_known
 from ..attacks import Attack
 from ..leaks import AveragedLeak, Leak, RepeatedLeak, as_leak
 from ..likelihood import FLOOR, Counts, likelihood, ones_seen
 from ..limits import COLLUDERS_LIMIT, MAX_COLLUDERS
 from .newton import Climb, Rows, maximise
+from .pools import Pools
 
-_BIAS_BINS = 128  # a bin is a quarter as wide as the finest detail that theta can imprint on a leak at c = 80
-_SURE_LLR = 7  # readings are pooled by their rounded ratio; beyond this, under 1 in 1,000 is wrong
 MARGIN = 1e-3  # theta stays this far from 0 and 1, so that no reading is taken to be impossible
 DEVIATION = 0.4  # of each entry of theta from interleaving, before smoothing: wide enough for any attack
 PLAIN_DEVIATION = 0.02  # the same for the joint search's narrow prior: the hardest attacks are about so close
@@ -79,20 +79,35 @@ def estimate_attack(
         of known colluders.
     """
     leak, biases, known, size = _checked(leak, biases, known, size)
+    smallest = min(len(known) + 1, size) if leak.shows_count else size
+    fits = map(fitter(leak, biases, ones_seen(known), len(known)), range(smallest, size + 1))
+    return Attack(max(fits, key=lambda found: found.evidence).theta)
+
+
+def fitter(leak: Leak, biases: Floats, seen: Indices, n_known: int) -> Callable[[int], Fit]:
+    """From a size to the best strategy at that size, if ``n_known`` of the colluders hold ``seen`` ones."""
     if leak.shows_count:
-        seen, sizes = ones_seen(known), range(min(len(known) + 1, size), size + 1)
-        fits = [fit(leak, Counts.of(biases, c - len(known), seen), c) for c in sizes]
-        return Attack(max(fits, key=lambda found: found.evidence).theta)
-    rows, priors = pooled_rows(leak, biases, known, size), _precisions(size)
-    # Comparing priors is the dear part, so climb under the most neutral and compare once, at the top.
-    near = maximise(rows, _start(size), priors[-1:], _APPROACH)[0]
-    return Attack(maximise(rows, near, priors, _LAST_STEP)[0])
+        return lambda size: fit(leak, Counts.of(biases, size - n_known, seen), size)
+    pools = Pools.of(leak, biases, seen)
+
+    def fit_pools(size: int) -> Fit:
+        rows, priors = pools.rows(size - n_known), _precisions(size)
+        # Comparing priors is the dear part, so climb under the most neutral and compare once, at the top.
+        near = maximise(rows, _start(size), priors[-1:], _APPROACH)[0]
+        return Fit(*maximise(rows, near, priors, _LAST_STEP))
+
+    return fit_pools
 
 
 def maximum_likelihood(leak: Leak, biases: Floats, known: Bytes, size: int, *, pinned: bool = True) -> Attack:
     """Equation 8 of the 2011 paper: no prior, and unless ``pinned`` is false, the marking assumption."""
     rows = pooled_rows(*_checked(leak, biases, known, size))
     return Attack(maximise_rows(rows, _start(size), pinned=pinned, tolerance=_EXACT_TOLERANCE)[0])
+
+
+def pooled_rows(leak: Leak, biases: Floats, known: Bytes, size: int) -> Rows:
+    """What an estimate at this ``size`` maximises."""
+    return Pools.of(leak, biases, ones_seen(known)).rows(size - len(known))
 
 
 def maximise_rows(rows: Rows, start: Floats, *, pinned: bool, tolerance: float) -> tuple[Floats, float]:
@@ -167,15 +182,3 @@ def _precisions(size: int) -> Floats:
 def _search_precisions(size: int) -> Floats:
     """Those, and one for plain interleaving, which suspects could otherwise bend to fit noise."""
     return np.concatenate([_precisions(size), np.eye(size + 1)[None] / PLAIN_DEVIATION**2])
-
-
-def pooled_rows(leak: Leak, biases: Floats, known: Bytes, size: int) -> Rows:
-    """One row for all positions with the same side information and nearly the same bias and reading."""
-    seen, one = ones_seen(known), (1 + leak.soft_bits) / 2
-    bins = (np.arcsin(np.sqrt(biases)) * (2 * _BIAS_BINS / np.pi)).astype(np.int64)
-    doubts = np.rint(np.clip(leak.llr, -_SURE_LLR, _SURE_LLR)).astype(np.int64) + _SURE_LLR
-    groups = (seen * (_BIAS_BINS + 1) + bins) * (2 * _SURE_LLR + 1) + doubts
-    used = np.flatnonzero(members := np.bincount(groups))
-    amount = members[used].astype(np.float64)
-    mean_seen, mean_bias, mean_one = (np.bincount(groups, x)[used] / amount for x in (seen, biases, one))
-    return Rows(*Counts.of(mean_bias, size - len(known), mean_seen.astype(np.int64)), mean_one, amount)

@@ -42,9 +42,8 @@ def joint(inquiry: Inquiry, *, shortcuts: bool | None = None) -> Verdict:
 
 def search_test(inquiry: Inquiry, users: Indices, opening: Opening, accused: tuple[int, ...] = ()) -> Verdict:
     """The main test of the shortlisted ``users``, in the form that suits the code's length."""
-    if inquiry.code.length >= GUESSING_LENGTH:
-        return leave_groups_out(inquiry, users, opening.pool, accused)
-    return leave_one_out(inquiry, users, opening, accused)
+    test = leave_groups_out if inquiry.code.length >= GUESSING_LENGTH else leave_one_out
+    return test(inquiry, users, opening, accused)
 
 
 def thorough(inquiry: Inquiry) -> Verdict:

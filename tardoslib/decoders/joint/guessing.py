@@ -1,68 +1,103 @@
 """The joint test on a very long code, where passing messages between a crowd's seats would take hours.
 
-The search is the iterative decoder at a loose level: it guesses most of the coalition, and a few wrong
-guesses barely matter in a crowd. Each group is tested beside the guesses of a search that left it out.
+The search is the iterative decoder at a loose level, which also estimates the size. It guesses most of the
+coalition, and a few wrong guesses barely matter in a crowd. A search leaves out a whole group. Its last
+weights then pick guesses within the group, and each part of the group is tested beside all other guesses.
 """
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Bytes, Indices
+from ...arrays import Floats, Indices
+from ...attacks import Attack
 from ...codes import Code
-from ...estimation import estimate_attack
-from ...likelihood import informed_weights
+from ...estimation import Fit, fitter
+from ...likelihood import ones_seen, weights_beside
 from ...limits import COLLUDERS_LIMIT
 from ...machine import in_threads
 from ...tails import innocent_threshold
 from ..inquiry import Inquiry
-from ..iterative import Iterative, whole
 from ..verdict import Evidence, Verdict
-from .models import HEADROOM
-from .plain import among
-from .trial import GROUPS, one_round
+from .models import DECISIVE
+from .search import Opening
+from .trial import GROUPS, one_round, put_to_the_test
 
 GUESSING_LENGTH = 2**15  # from here on, message passing would keep a borderline crowd waiting for minutes
-WRONG_GUESSES = 0.05  # the chance that a round of guessing takes in any innocent
-GUESSING_ROUNDS = 5  # later rounds add only the last few
+WRONG_GUESSES = 1.0  # innocents whom a round is expected to take in
+LOOSEST_LEVEL = 0.01  # for one user, where there are few
+GUESSING_ROUNDS = 8  # later rounds add only the last few
+PARTS = 4 * GROUPS  # those in one part of a group share their weights, which fill 16 bytes a position
+EMPTY_SEATS = (1, 2, 4, 7, 12, 20, 32, 50, 80, 128, COLLUDERS_LIMIT)  # tried in turn, beside the guesses
 
 
-def leave_groups_out(inquiry: Inquiry, users: Indices, pool: Code, accused: tuple[int, ...] = ()) -> Verdict:
+class _Guess(NamedTuple):
+    """Users of the pool who are taken for colluders, and what follows from that."""
+
+    members: Indices
+    seen: Indices
+    theta: Floats
+    weights: Floats  # for one more
+
+
+def leave_groups_out(
+    inquiry: Inquiry, users: Indices, opening: Opening, accused: tuple[int, ...] = ()
+) -> Verdict:
     """One round among the shortlisted ``users``. Those already ``accused`` are not tested."""
-    biases, groups = inquiry.code.biases, np.arange(len(users)) % GROUPS
-    guessed = _guess(inquiry, users, pool, np.ones(len(users), bool))
-    candidates = np.searchsorted(users, np.setdiff1d(guessed, accused))
+    pool, groups = opening.pool, np.arange(len(users)) % GROUPS
+    overall = _search(inquiry, opening, np.ones(len(users), bool))
+    candidates = overall.members[~np.isin(users[overall.members], accused)]
 
     def test(group: int) -> list[Evidence]:
-        known = _seated(inquiry, _guess(inquiry, users, pool, groups != group))
-        size = min(COLLUDERS_LIMIT, max(inquiry.size, len(known) + HEADROOM))
-        attack = inquiry.attack or estimate_attack(inquiry.leak, biases, known, size)
-        weights = informed_weights(inquiry.leak, attack, biases, known)
-        threshold = innocent_threshold(weights, biases, inquiry.level(1))
-        return [
-            Evidence.of(inquiry, users[row], score, threshold, weights, 1, 1)
-            for row, score in zip(*pool.scores_above(weights, threshold), strict=True)
-            if groups[row] == group and users[row] not in accused
-        ]
+        guess = _search(inquiry, opening, groups != group)
+        fellows = _standing_out(inquiry, pool, guess, groups == group)
+        evidence = []
+        for part in np.unique(candidates[groups[candidates] == group] % PARTS):
+            weights = _joined(inquiry, pool, guess, fellows[fellows % PARTS != part], refit=False).weights
+            evidence += put_to_the_test(inquiry, users[candidates[candidates % PARTS == part]], weights)
+        return evidence
 
     label = "Testing candidates" if inquiry.code.progress else ""
-    proved = [
-        item for found in in_threads(test, np.unique(groups[candidates]).tolist(), label) for item in found
-    ]
-    known = inquiry.code.codewords(guessed[:COLLUDERS_LIMIT])
-    attack = inquiry.attack or estimate_attack(inquiry.leak, biases, known, len(known) or inquiry.size)
-    return one_round(inquiry, proved, attack, (user for user in guessed if user not in accused))
+    tests = in_threads(test, np.unique(groups[candidates]).tolist(), label)
+    proved = [item for found in tests for item in found]
+    return one_round(inquiry, proved, Attack(overall.theta), users[candidates].tolist())
 
 
-def _guess(inquiry: Inquiry, users: Indices, pool: Code, present: NDArray[np.bool_]) -> tuple[int, ...]:
-    search = Iterative(
-        scan=among(users, pool, present), share=whole, max_rounds=GUESSING_ROUNDS, shortlist=False
-    )
-    loose = max(WRONG_GUESSES, inquiry.false_positive)
-    return search(replace(inquiry, false_positive=loose, share=1.0, enough=COLLUDERS_LIMIT)).accused
+def _search(inquiry: Inquiry, opening: Opening, present: NDArray[np.bool_]) -> _Guess:
+    nobody = np.empty(0, np.int64), np.zeros(inquiry.code.length, np.int64)
+    guess = _Guess(*nobody, opening.attack.theta, opening.weights)
+    for _ in range(GUESSING_ROUNDS):
+        if not len(new := _standing_out(inquiry, opening.pool, guess, present)):
+            break
+        guess = _joined(inquiry, opening.pool, guess, new, refit=True)
+    return guess
 
 
-def _seated(inquiry: Inquiry, guessed: tuple[int, ...]) -> Bytes:
-    """The codewords of as many guesses as leave a seat for the tested user."""
-    return inquiry.code.codewords(guessed[: (inquiry.attack.size if inquiry.attack else COLLUDERS_LIMIT) - 1])
+def _standing_out(inquiry: Inquiry, pool: Code, guess: _Guess, present: NDArray[np.bool_]) -> Indices:
+    """The next guesses among those ``present``, best first."""
+    level = min(WRONG_GUESSES / inquiry.population, LOOSEST_LEVEL)
+    found, _ = pool.scores_above(guess.weights, innocent_threshold(guess.weights, pool.biases, level))
+    return found[present[found] & ~np.isin(found, guess.members)]
+
+
+def _joined(inquiry: Inquiry, pool: Code, guess: _Guess, new: Indices, *, refit: bool) -> _Guess:
+    """With as many of the ``new`` members as leave a seat empty. If they fill the coalition, it grows."""
+    new = new[: (inquiry.attack.size if inquiry.attack else COLLUDERS_LIMIT) - 1 - len(guess.members)]
+    members, seen = np.append(guess.members, new), guess.seen + ones_seen(pool.codewords(new))
+    theta = guess.theta
+    if not inquiry.attack and (refit or len(members) >= len(theta) - 1):
+        theta = _best_fit(inquiry, seen, len(members)).theta
+    weights = weights_beside(inquiry.leak, theta, pool.biases, seen, len(theta) - 2 - len(members))
+    return _Guess(members, seen, theta, weights)
+
+
+def _best_fit(inquiry: Inquiry, seen: Indices, n_known: int) -> Fit:
+    """Add empty seats until the evidence has clearly passed its peak."""
+    fit_at, fits = fitter(inquiry.leak, inquiry.code.biases, seen, n_known), []
+    for size in sorted({min(n_known + empty, COLLUDERS_LIMIT) for empty in EMPTY_SEATS}):
+        fits.append(fit_at(size))
+        best = max(fits, key=lambda found: found.evidence)
+        if fits[-1].evidence < best.evidence - DECISIVE:
+            break
+    return best

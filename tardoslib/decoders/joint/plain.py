@@ -6,7 +6,6 @@ A search that lacks the only leaker has nothing true to find, and may fit noise.
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...arrays import Floats, Indices
 from ...codes import Code
@@ -34,13 +33,12 @@ def needs_whole_budget(inquiry: Inquiry, share: float) -> bool:
     return not more_to_go_on and inquiry.level(share) < by_chance < inquiry.level(1)
 
 
-def among(users: Indices, pool: Code, present: NDArray[np.bool_] | None = None) -> Scan:
-    """A scan of the shortlist alone, or of those ``present`` on it. It cuts by score, never by rank."""
+def among(users: Indices, pool: Code) -> Scan:
+    """A scan of the shortlist alone. It cuts by score, never by rank."""
 
     def scan(_code: Code, weights: Floats, floor: float, _at_least: int) -> tuple[Indices, Floats]:
         found, scores = pool.scores_above(weights, floor)
-        kept = slice(None) if present is None else present[found]
-        return users[found[kept]], scores[kept]
+        return users[found], scores
 
     return scan
 

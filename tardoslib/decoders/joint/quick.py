@@ -50,7 +50,7 @@ def with_shortcuts(inquiry: Inquiry, test: Test, thorough: Callable[[Inquiry], V
         for user in np.setdiff1d(provable, listed):  # one at a time, so that the others stay the sieve's own
             users = np.union1d(listed, user)
             pool = inquiry.code.subset(users)
-            late = Opening(pool, opening.weights, pool.scores(opening.weights))
+            late = opening._replace(pool=pool, scores=pool.scores(opening.weights))
             proved = quick.evidence + test(hurried, users, late, tuple(listed.tolist())).evidence
             quick = one_round(hurried, proved, quick.attack, quick.suspects(SUSPECTS))
         explained = len(quick.accused) >= inquiry.enough or bool(np.isin(provable, quick.accused).all())

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Floats
+from ...attacks import Attack
 from ...codes import Code
 from ..inquiry import Inquiry
 from .beliefs import Beliefs, Scene, first_beliefs, reading_table, recruit, update
@@ -32,9 +33,10 @@ RESTARTS = 2  # larger sizes tried after a possible trap: one of each parity
 
 
 class Opening(NamedTuple):
-    """Where every search starts: some users' code, weights made from the leak alone, and their scores."""
+    """Where every search starts: some users' code, an attack and weights from the leak alone, and scores."""
 
     pool: Code
+    attack: Attack
     weights: Floats
     scores: Floats
 

@@ -16,7 +16,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ...arrays import Indices
+from ...arrays import Floats, Indices
 from ...attacks import Attack
 from ...estimation import estimate_attack
 from ...likelihood import informed_weights
@@ -49,9 +49,7 @@ def leave_one_out(
         evidence = []
         for candidate in tested[tested % groups == group]:
             weights = run_search(inquiry, opening, candidate, earlier).weights()
-            threshold = innocent_threshold(weights, inquiry.code.biases, inquiry.level(1))
-            if (score := np.choose(opening.pool.codewords([candidate])[0], weights).sum()) >= threshold:
-                evidence.append(Evidence.of(inquiry, users[candidate], score, threshold, weights, 1, 1))
+            evidence += put_to_the_test(inquiry, users[[candidate]], weights)
         return evidence
 
     label = "Testing candidates" if inquiry.code.progress else ""
@@ -60,6 +58,17 @@ def leave_one_out(
     ranked = np.append(beliefs.known.users, beliefs.suspects[np.argsort(-beliefs.scores, kind="stable")])
     suspects = users[ranked[~np.isin(users[ranked], accused)]].tolist()
     return one_round(inquiry, proved, Attack(overall.models.current.theta), suspects)
+
+
+def put_to_the_test(inquiry: Inquiry, users: Indices, weights: Floats) -> list[Evidence]:
+    """Whatever is proved against ``users`` by ``weights`` that were made without their codewords."""
+    threshold = innocent_threshold(weights, inquiry.code.biases, inquiry.level(1))
+    scores = [np.choose(codeword, weights).sum() for codeword in inquiry.code.codewords(users)]
+    return [
+        Evidence.of(inquiry, user, score, threshold, weights, 1, 1)
+        for user, score in zip(users, scores, strict=True)
+        if score >= threshold
+    ]
 
 
 def one_round(
@@ -81,7 +90,7 @@ def shortlist(inquiry: Inquiry, scan: Scan = scan_code) -> tuple[Indices, Openin
     floor = innocent_threshold(weights, code.biases, kept) if kept < 0.5 else -np.inf  # as cheap to keep all
     users, scores = scan(code, weights, floor, 0)
     order = np.argsort(users)
-    return users[order], Opening(code.subset(users[order]), weights, scores[order])
+    return users[order], Opening(code.subset(users[order]), attack, weights, scores[order])
 
 
 def candidates(inquiry: Inquiry, opening: Opening, overall: Outcome) -> Indices:

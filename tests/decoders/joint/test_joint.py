@@ -108,7 +108,7 @@ def test_shared_searches_do_not_depend_on_the_tested_codeword(m, name, c):
         inquiry = Inquiry(code, leak, max_colluders=20)
         users, opening = joint.shortlist(inquiry)
         if m >= joint.GUESSING_LENGTH:
-            return {e.user: e.weights for e in joint.leave_groups_out(inquiry, users, opening.pool).evidence}
+            return {e.user: e.weights for e in joint.leave_groups_out(inquiry, users, opening).evidence}
         return {e.user: e.weights for e in joint.leave_one_out(inquiry, users, opening).evidence}
 
     before, user = weights(code), coalition[0]
