@@ -8,8 +8,10 @@ import numpy as np
 from tardoslib.codes import Code
 from tardoslib.collusion import collude
 from tardoslib.decoders import Inquiry
+from tardoslib.decoders.joint.guessing import GUESSING_LENGTH, leave_groups_out
+from tardoslib.decoders.joint.trial import leave_one_out, shortlist
 from tardoslib.study.experiment import Row, experiment
-from tardoslib.study.league.contest import SCORES, contest, entrants, genie, informed
+from tardoslib.study.league.contest import SCORES, Entrant, contest, entrants, genie, informed
 from tardoslib.study.meerwald2011.setups import FIG_3, FIG_4
 
 
@@ -68,3 +70,32 @@ def joint_shortfall(
 def joint_crowds(rng: np.random.Generator, **setup: Any) -> Iterator[Row]:
     """How many of up to sixty colluders does the joint decoder catch?"""
     return _against_the_iterative(rng, **setup)
+
+
+@experiment(
+    chapter="joint",
+    grid=[
+        {**FIG_4, "m": GUESSING_LENGTH, "attack": attack, "c": c, "c_max": c_max}
+        for attack, c, c_max in (
+            ("interleaving", 6, 50),
+            ("interleaving", 34, 50),
+            ("worst", 48, 60),
+            ("majority", 115, 140),
+        )
+    ],
+    trials=8,
+    quick={"trials": 1, "n": 1000, "m": 2500, "c_max": 20, "c": 8},
+    columns=SCORES,
+    check={"c": 6, "trials": 1},
+)
+def long_codes(
+    rng: np.random.Generator, n: int, m: int, attack: str, false_positive: float, c_max: int, c: int
+) -> Iterator[Row]:
+    """At the length where guessing takes over from message passing, what does it lose?"""
+    code = Code.generate(n, m, rng.bytes(32))
+    coalition, leak, _ = collude(rng, code, attack, c)
+    searches: dict[str, Entrant] = {
+        "message passing": lambda inquiry: leave_one_out(inquiry, *shortlist(inquiry)),
+        "guessing": lambda inquiry: leave_groups_out(inquiry, *shortlist(inquiry)),
+    }
+    return contest(Inquiry(code, leak, false_positive, c_max), coalition, entrants("iterative") | searches)

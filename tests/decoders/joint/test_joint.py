@@ -119,6 +119,15 @@ def test_shared_searches_do_not_depend_on_the_tested_codeword(m, name, c):
     assert any(not np.array_equal(before[other], after[other]) for other in before.keys() & after.keys())
 
 
+@pytest.mark.parametrize(("name", "c"), [("minority", 30), ("interleaving", 6)])
+def test_guessing_finds_the_size_from_too_few_seats_or_too_many(name, c):
+    code, coalition, leak = collusion(300, 4096, name, c)
+    inquiry = Inquiry(code, leak, max_colluders=20)
+    verdict = joint.leave_groups_out(inquiry, *joint.shortlist(inquiry))
+    assert set(verdict.accused) == set(coalition)
+    assert c < verdict.attack.size <= c + 7
+
+
 @pytest.mark.parametrize("told", [False, True])
 def test_a_crowd_on_a_very_long_code_is_caught_beyond_what_the_rounds_catch(told):
     code, coalition, leak = collusion(200, 2**15, "majority", 70)
