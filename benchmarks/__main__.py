@@ -12,7 +12,7 @@ from tardoslib.study.runner.worker import hardware
 
 from .harness import RELEASE_VARIABLE, isolated
 
-ALONE = ("kernels", "optimiser", "em", "iterative", "joint", "billion", "watch", "interfaces")
+ALONE = ("kernels", "optimiser", "em", "iterative", "joint", "crowds", "billion", "watch", "interfaces")
 AGAINST_RELEASE = ("release", "millions", "planning", "book")
 NAMES = ALONE + AGAINST_RELEASE
 STORE = Path(__file__).parents[1] / "notebooks" / "benchmarks"

@@ -15,7 +15,7 @@ from .harness import ALL_CORES, Row
 JOB = {key: FIG_5[key] for key in ("n", "m", "attack", "noise", "false_positive")} | {
     "max_colluders": FIG_5["c_max"]
 }
-COLLUDERS, LEAKS, RELEASE_LEAKS = 5, 60, 2
+COLLUDERS, LEAKS, RELEASE_LEAKS = 5, 40, 2
 TOO_MANY = 8  # for this length: some stay hidden, so the shortcuts cannot end the trace
 
 

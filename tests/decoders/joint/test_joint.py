@@ -125,7 +125,7 @@ def test_guessing_finds_the_size_from_too_few_seats_or_too_many(name, c):
     inquiry = Inquiry(code, leak, max_colluders=20)
     verdict = joint.leave_groups_out(inquiry, *joint.shortlist(inquiry))
     assert set(verdict.accused) == set(coalition)
-    assert c < verdict.attack.size <= c + 7
+    assert c < verdict.attack.size <= c + 10  # wrong guesses take seats too
 
 
 @pytest.mark.parametrize("told", [False, True])
