@@ -77,17 +77,16 @@ def test_the_speed_of_em():
 
 
 def test_the_largest_trace():
-    explained, (other,) = (
-        benchmark("millions", "5 colluders"),
-        benchmark("millions", "8 colluders")["seconds"],
-    )
-    users, length = (int(part.replace(",", "")) for part in explained["size"].iloc[0].split(" × "))
-    seconds, peak = explained[["seconds", "peak_mb"]].median()
+    (overall,) = benchmark("millions", "5 colluders, all leaks").to_dict("records")
+    (explained,) = benchmark("millions", "5 colluders, ended early").to_dict("records")
+    (other,) = benchmark("millions", "8 colluders")["seconds"]
+    users, length = (int(part.replace(",", "")) for part in overall["size"].split(" × "))
+    assert f"{users // 10**6} million users, a {users * length / 8e9:.0f} GB code" in PROSE
+    assert f"{overall['seconds']:.0f} s of processor time on average" in PROSE
     assert (
-        f"{users // 10**6} million users, a {users * length / 8e9:.0f} GB code, takes {seconds:.0f} s"
-        in PROSE
+        f"{explained['seconds']:.0f} s and {explained['peak_mb']:.0f} MiB if those caught explain the leak, "
+        f"and about {other:.0f} s if not" in PROSE
     )
-    assert f"{peak:.0f} MiB if those caught explain the leak, and {other:.0f} s if not" in PROSE
 
 
 def test_the_billion():
